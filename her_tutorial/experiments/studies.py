@@ -29,21 +29,17 @@ LONG_STRINGS = BIT_FLIP.replace(
     stop_at_success=1.0,
     checkpoint_every=400_000,
 )
-BUDGETS = {5: 100_000, 10: 100_000, 15: 100_000, 25: 200_000}  # bits: steps
-
-
-def flipping(name: str, lengths: list[int], **settings: Any) -> Arms:
-    config = LONG_STRINGS.replace(**settings)
-    return {
-        f"{name},n={n}": config.replace(env_kwargs={"n_bits": n}, steps=BUDGETS[n]) for n in lengths
-    }
-
-
-BIT_LENGTHS = (
-    flipping("alone", [5, 10, 15], k=0)  # it has failed by then
-    | flipping("her", [5, 10, 15, 25])
-    | flipping("shaped", [5, 10, 15, 25], k=0, dense_reward=True)
-)
+BUDGETS = {5: 100_000, 10: 100_000, 15: 100_000, 25: 200_000, 50: 800_000}  # bits: steps
+LEARNERS = {
+    "alone": LONG_STRINGS.replace(k=0),
+    "her": LONG_STRINGS,
+    "shaped": LONG_STRINGS.replace(k=0, dense_reward=True),
+}
+BIT_LENGTHS = {
+    f"{name},n={bits}": config.replace(env_kwargs={"n_bits": bits}, steps=steps)
+    for name, config in LEARNERS.items()
+    for bits, steps in BUDGETS.items()
+}
 
 # Chapter 8. DDPG on PointNavHer, with a budget that ends soon after it has learned.
 QUICK = Config(
