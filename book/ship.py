@@ -36,7 +36,7 @@ def copy(names: list[str], source: Path, target: Path) -> None:
 
 
 def ship(folder: Path) -> None:
-    results = load_results(folder)
+    results = load_results(folder.absolute())  # a bare name could mean the recorded ones
     copy(["results.json", "runs.csv", "curves.csv"], folder, RECORDED / folder.name)
     for arm in results.records.keys() & PRESETS.keys():
         run = Run(folder / arm / f"seed{best_seed(results, arm) if arm in BEST_SEED else 0}")

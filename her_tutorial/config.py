@@ -25,7 +25,7 @@ class Config(AgentSettings):
     max_episode_steps: int | None = None
     """Time limit of an episode, in place of the environment's own."""
     success_distance: float | None = None
-    """Count an episode as a success if it ends this near the goal. Affects reports only."""
+    """Success is ending this near the goal. With no `compute_terminated`, farther is a crash."""
     dense_reward: bool = False
     """Train on −distance to the goal instead of the environment's reward, as a sanity run."""
     sparse_above: float | None = None

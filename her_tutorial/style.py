@@ -3,7 +3,7 @@
 from typing import Any
 
 import matplotlib as mpl
-from cycler import cycler
+from matplotlib.rcsetup import cycler
 
 HER = "#0072b2"  # anything to do with hindsight, in every figure
 NO_HER = "#d55e00"

@@ -5,13 +5,33 @@ import json
 import sys
 import time
 
+import pytest
+
 from her_tutorial import Config, train
+from her_tutorial.training.collector import Collector
 
 COMMAND = [sys.executable, "-m", "her_tutorial"]
 
 
 def quietly(config, out, **options):
     return train(config, out, **{"progress": False, "skip_check": True} | options)
+
+
+class PowerCut(BaseException):
+    pass
+
+
+def cut_short(config, folder, step, **options):
+    real = Collector.step
+
+    def step_or_die(collector, actions):
+        if collector.steps >= step:
+            raise PowerCut
+        real(collector, actions)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(PowerCut):
+        patch.setattr(Collector, "step", step_or_die)
+        quietly(config, folder, resume=True, **options)
 
 
 def flags(config):

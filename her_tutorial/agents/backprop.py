@@ -29,7 +29,11 @@ class ReluStack(nn.Sequential):
     """Linear, ReLU, Linear, ..., Linear, on inputs of shape (batch, features)."""
 
     def forward(self, input: Tensor) -> Tensor:
-        parameters = [p for layer in list(self)[::2] for p in (layer.weight, layer.bias)]
+        layers = list(self)
+        as_built = len(layers) % 2 and all(isinstance(layer, nn.ReLU) for layer in layers[1::2])
+        if not (as_built and input.dim() == 2):  # a reader has sliced it, or swapped a layer
+            return super().forward(input)
+        parameters = [p for layer in layers[::2] for p in (layer.weight, layer.bias)]
         if torch.is_grad_enabled():
             return Backprop.apply(input, *parameters)
         return activations(input, parameters)[-1].T.contiguous()

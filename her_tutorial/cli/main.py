@@ -1,5 +1,6 @@
 """The entry point: arguments in; one line for anything that the user can put right."""
 
+import io
 import re
 import sys
 import warnings
@@ -15,6 +16,8 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     # A setting may be spelled as in Python: --batch_size is --batch-size.
     words = [re.sub(r"^--[\w-]+", lambda flag: flag[0].replace("_", "-"), word) for word in words]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not take − or γ
     sys.path.append(str(Path.cwd()))  # so that `my_env:Name-v0` finds my_env.py here
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)

@@ -79,7 +79,7 @@ def progress(chart: Chart) -> Iterator[Finding]:
             "getting-closer",
             f"Success is {rate}, but episodes now end {end / start:.0%} as far from their goals "
             f"as they start ({end:.2g} against {start:.2g}); at first it was {first:.0%}.",
-            "Wait: the final distance falls before success rises.",
+            "Wait: the agent is getting nearer its goals.",
         )
     else:
         yield Finding(

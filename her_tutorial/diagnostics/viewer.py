@@ -81,7 +81,8 @@ def view_relabelling(
     if rows < 1:
         raise HerError(f"rows must be 1 or more, not {rows}.")
     with borrowed_torch(threads=1), Task(config, env) as task:
-        parts = assemble(config, task, pieces)
+        # A mirrored step could not be set beside the one that was stored.
+        parts = assemble(config.replace(mirror=False), task, pieces)
         collector, buffer, rng = parts.collector, parts.collector.buffer, parts.rng
         while collector.finished < EPISODES:
             collector.step(parts.learner.actions.random(config.n_envs, rng))

@@ -5,6 +5,7 @@ import os
 import numpy as np
 
 from her_tutorial.envs.arena import ARENA, TOLERANCE, Disc
+from her_tutorial.envs.screens import NO_SCREEN
 from her_tutorial.errors import HerError
 
 FLOOR, OBSTACLE, GOAL, TARGET, AGENT = "#f7f7f5", "#595959", "#56b4e9", "#0072b2", "#e69f00"
@@ -45,16 +46,15 @@ class Screen:
     def _open(self) -> None:
         import pygame
 
-        no_screen = HerError("There is no screen to open a window on. Write a film with --gif.")
         try:
             self.surface = pygame.display.set_mode((ARENA, ARENA))
         except pygame.error as error:
-            raise no_screen from error
+            raise HerError(NO_SCREEN) from error
         self.is_open = True
         # With no display, SDL falls back on a driver whose window nobody can see.
         invisible = pygame.display.get_driver() in ("offscreen", "dummy")
         if invisible and "SDL_VIDEODRIVER" not in os.environ:
-            raise no_screen
+            raise HerError(NO_SCREEN)
         pygame.display.set_caption("PointNavHer")
         self.clock = pygame.time.Clock()
 

@@ -1,4 +1,4 @@
-"""Drawing MuJoCo's scenes on a machine that has no screen."""
+"""Drawing on a machine that has no screen."""
 
 import os
 import sys
@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+NO_SCREEN = "There is no screen to open a window on. Write a film with --gif FILE."
 INSTALL_EGL = (
     "With no screen, MuJoCo draws through EGL: on Debian or Ubuntu, run "
     "`apt install libegl1 libgl1-mesa-dri`."

@@ -38,6 +38,20 @@ def flatten_observation(observation: Any) -> Observation:
         ) from error
 
 
+def finite_bounds(space: spaces.Space) -> tuple[Any, Any] | None:
+    """A space's lowest and highest values, inclusive; None if it has none."""
+    if isinstance(space, spaces.Discrete):
+        return space.start, space.start + space.n - 1
+    if isinstance(space, spaces.MultiDiscrete):
+        return space.start, space.start + space.nvec - 1
+    if isinstance(space, spaces.MultiBinary):
+        return np.zeros(space.shape, int), np.ones(space.shape, int)
+    # People also write "unbounded" as the largest float32, which is about 3e38.
+    if isinstance(space, spaces.Box) and float(np.abs([space.low, space.high]).max()) < 1e38:
+        return space.low, space.high
+    return None
+
+
 @dataclass(frozen=True)
 class Actions:
     """The agent acts in [−1, 1] on each axis, or picks an index. This maps both to the task."""
@@ -49,22 +63,12 @@ class Actions:
 
     @classmethod
     def of(cls, space: spaces.Space) -> "Actions":
-        low: Any
-        high: Any
-        if isinstance(space, spaces.Discrete):
-            low, high = space.start, space.start + space.n - 1
-        elif isinstance(space, spaces.MultiDiscrete):
-            low, high = space.start, space.start + space.nvec - 1
-        elif isinstance(space, spaces.MultiBinary):
-            low, high = np.zeros(space.shape, int), np.ones(space.shape, int)
-        # People also write "unbounded" as the largest float32, which is about 3e38.
-        elif isinstance(space, spaces.Box) and float(np.abs([space.low, space.high]).max()) < 1e38:
-            low, high = space.low, space.high
-        else:
+        if (bounds := finite_bounds(space)) is None:
             raise HerError(
                 f"Cannot act in {space}: the action space must be discrete, or a Box with "
                 "finite bounds."
             )
+        low, high = bounds
         discrete = not np.issubdtype(space.dtype, np.floating)
         if discrete:
             low, high = low.astype(int), high.astype(int)

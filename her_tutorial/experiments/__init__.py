@@ -1,1 +1,1 @@
-"""Named presets, sweeps, statistics, and the recorded results that the book draws on."""
+"""Named presets, sweeps, and the recorded results that the book draws on."""

@@ -9,10 +9,8 @@ from typing import Any
 import pandas as pd
 
 from her_tutorial.errors import HerError
-from her_tutorial.experiments.jobs import Job
 from her_tutorial.runs.files import write_text
 from her_tutorial.runs.formats import FORMAT, require_known_format
-from her_tutorial.runs.run import Run
 from her_tutorial.statistics import bootstrap_interval
 
 RECORDED = Path(__file__).parent / "data" / "results"
@@ -63,22 +61,6 @@ def with_intervals(summary: pd.DataFrame) -> pd.DataFrame:
             for mean, low, high in summary[[name, f"{name}_low", f"{name}_high"]].to_numpy()
         ]
     return table
-
-
-def gather(jobs: list[Job], errors: dict[Path, str]) -> Results:
-    rows, curves = [], []
-    records: dict[str, Any] = {}
-    for job in jobs:
-        row: dict[str, Any] = {"arm": job.arm, "seed": job.config.seed}
-        if scores := job.scores:
-            run = Run(job.folder)
-            curves.append(run.timing.merge(run.metrics).assign(**row))
-            records.setdefault(job.arm, run.record)
-            row |= scores | run.record | run.timing.iloc[-1].to_dict()
-        rows.append(row | {"error": errors.get(job.folder)})
-    columns = ["arm", "seed", *MEASURES, "episodes", "step", "seconds", "commit", "cpu", "error"]
-    all_curves = pd.concat(curves or [pd.DataFrame(columns=["arm", "seed"])], ignore_index=True)
-    return Results(pd.DataFrame(rows, columns=columns), all_curves, records)
 
 
 def load_results(source: str | os.PathLike[str]) -> Results:

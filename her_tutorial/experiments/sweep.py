@@ -18,7 +18,7 @@ from her_tutorial.config import Config
 from her_tutorial.envs.loading import EnvFactory
 from her_tutorial.errors import HerError
 from her_tutorial.experiments.jobs import Job
-from her_tutorial.experiments.results import Results, gather
+from her_tutorial.experiments.results import MEASURES, Results
 from her_tutorial.experiments.workers import Submit, dask_workers, local_workers
 from her_tutorial.runs.run import Run
 from her_tutorial.runs.writer import earlier_run
@@ -145,3 +145,19 @@ def steps_left(job: Job) -> int:
         return job.config.steps - int(max(Run(job.folder).timing["step"], default=0))
     except HerError:  # it has not started, or is on another machine
         return job.config.steps
+
+
+def gather(jobs: list[Job], errors: dict[Path, str]) -> Results:
+    rows, curves = [], []
+    records: dict[str, Any] = {}
+    for job in jobs:
+        row: dict[str, Any] = {"arm": job.arm, "seed": job.config.seed}
+        if scores := job.scores:
+            run = Run(job.folder)
+            curves.append(run.timing.merge(run.metrics).assign(**row))
+            records.setdefault(job.arm, run.record)
+            row |= scores | run.record | run.timing.iloc[-1].to_dict()
+        rows.append(row | {"error": errors.get(job.folder)})
+    columns = ["arm", "seed", *MEASURES, "episodes", "step", "seconds", "commit", "cpu", "error"]
+    all_curves = pd.concat(curves or [pd.DataFrame(columns=["arm", "seed"])], ignore_index=True)
+    return Results(pd.DataFrame(rows, columns=columns), all_curves, records)

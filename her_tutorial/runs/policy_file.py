@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from pathlib import Path
+from typing import Any
 
 import safetensors
 import safetensors.torch
@@ -16,6 +17,9 @@ from her_tutorial.errors import HerError
 from her_tutorial.policy import Encoder, Policy
 from her_tutorial.runs.files import replacing
 from her_tutorial.runs.formats import FORMAT, require_known_format
+
+# What a reader's own actor may have in place of a ReLU, by the way that it prints.
+ACTIVATIONS = {repr(kind()): kind for kind in (nn.Tanh, nn.ELU, nn.GELU, nn.LeakyReLU, nn.SiLU)}
 
 
 def write_policy(path: Path, policy: Policy) -> None:
@@ -33,12 +37,32 @@ def write_policy(path: Path, policy: Policy) -> None:
             "close_up": encoder.close_up,
         },
     }
+    usual = nn.Linear, nn.LayerNorm, nn.ReLU
+    if own := {i: repr(layer) for i, layer in enumerate(network) if not isinstance(layer, usual)}:
+        header["own_layers"] = own
     tensors = {name: weight.cpu() for name, weight in network.state_dict().items()}
     if encoder.normaliser is not None:
         tensors["input_mean"] = torch.from_numpy(encoder.normaliser.mean)
         tensors["input_variance"] = torch.from_numpy(encoder.normaliser.variance)
     with replacing(path) as file:
         file.write(safetensors.torch.save(tensors, metadata={"policy": json.dumps(header)}))
+
+
+def empty_network(inputs: int, header: dict[str, Any], path: Path) -> nn.Sequential:
+    *hidden, outputs = header["widths"]
+    shape = AgentSettings(hidden=tuple(hidden), layer_norm=header["layer_norm"])
+    with torch.device("meta"):  # this draws no random weights, so the caller's seed is undisturbed
+        network = mlp(inputs, outputs, shape)
+    relus = [str(i) for i, layer in enumerate(network) if isinstance(layer, nn.ReLU)]
+    for index, layer in header.get("own_layers", {}).items():
+        if index not in relus or layer not in ACTIVATIONS:
+            raise HerError(
+                f"Cannot rebuild the actor in {path}: its layer {index} is {layer}. Only a ReLU "
+                f"may be swapped, for one of {', '.join(ACTIVATIONS)}. The weights are whole, "
+                "and safetensors.torch.load_file reads them."
+            )
+        network[int(index)] = ACTIVATIONS[layer]()
+    return network
 
 
 def read_policy(path: Path) -> Policy:
@@ -51,11 +75,8 @@ def read_policy(path: Path) -> Policy:
         if encoder.normaliser is not None:
             encoder.normaliser.mean = tensors.pop("input_mean").numpy()
             encoder.normaliser.variance = tensors.pop("input_variance").numpy()
-        *hidden, outputs = header["widths"]
-        shape = AgentSettings(hidden=tuple(hidden), layer_norm=header["layer_norm"])
-        with torch.random.fork_rng(devices=[]):  # loading must not disturb the caller's seed
-            network = mlp(encoder.size, outputs, shape)
-        network.load_state_dict(tensors)
+        network = empty_network(encoder.size, header, path)
+        network.load_state_dict({k: w.clone() for k, w in tensors.items()}, assign=True)
         return Policy(encoder, network, Actions(**header["actions"]))
     except (
         OSError,

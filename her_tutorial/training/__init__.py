@@ -1,1 +1,1 @@
-"""Collecting experience, the one training loop, and evaluation."""
+"""Collecting experience, the one training loop, its metrics and its checkpoints."""

@@ -1,12 +1,12 @@
 """From a config to the parts of the loop. Each setting picks a piece here, not a branch there."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import psutil
 import torch
-from gymnasium import spaces
 
 from her_tutorial.agents.agent import Agent
 from her_tutorial.agents.ddpg import DDPG
@@ -18,7 +18,7 @@ from her_tutorial.config import Config
 from her_tutorial.envs import fetch
 from her_tutorial.envs.goal_env import GoalEnv
 from her_tutorial.envs.other_rewards import DenseRules, SparseRules
-from her_tutorial.envs.spaces import Actions
+from her_tutorial.envs.spaces import Actions, finite_bounds
 from her_tutorial.errors import HerError
 from her_tutorial.policy import Encoder
 from her_tutorial.replay import strategies
@@ -51,7 +51,7 @@ class Pieces:
     """Your own pieces for the loop. Each one given takes the place of the config's choice."""
 
     agent: AgentClass | None = None
-    """(state size, action size, settings) → the learner."""
+    """(state size, action size, settings) → the learner. Build its actor with `mlp`."""
     strategy: strategies.Strategy | None = None
     """(buffer, transition numbers, rng) → a hindsight goal for each."""
     draw: Draw | None = None
@@ -131,12 +131,12 @@ def make_buffer(capacity: int, layout: np.dtype) -> ReplayBuffer:
 
 
 def usable(device: str) -> str:
-    if device.partition(":")[0] not in ("cpu", "cuda"):
+    if not (named := re.fullmatch(r"(cpu|cuda)(?::(\d+))?", device)):
         raise HerError(f"The setting device must be cpu or cuda, not {device!r}.")
-    if device.startswith("cuda") and not torch.cuda.is_available():
+    if named[1] == "cuda" and int(named[2] or 0) >= (gpus := torch.cuda.device_count()):
         raise HerError(
-            f"device is {device}, but torch {torch.__version__} finds no CUDA GPU on this "
-            "machine. Train with --device cpu."
+            f"device is {device}, but torch {torch.__version__} finds {gpus or 'no'} CUDA GPU(s) "
+            "on this machine. Train with --device cpu."
         )
     return device
 
@@ -198,8 +198,7 @@ def choose_strategy(config: Config, env: GoalEnv) -> strategies.Strategy:
         low, high = corners(config.goal_bounds, int(np.prod(env.rules.goal_shape)))
     else:
         space = env.env.observation_space["desired_goal"]  # type: ignore[index]
-        bounded = not isinstance(space, spaces.Box) or space.is_bounded()
-        low, high = map(np.ravel, Actions.of(space).bounds if bounded else (-np.inf, np.inf))
+        low, high = map(np.ravel, finite_bounds(space) or (-np.inf, np.inf))
     if not np.isfinite([low, high]).all():
         raise HerError(
             "The goal space is unbounded, so the strategy goal_space has nothing to draw from. "

@@ -9,7 +9,7 @@ from her_tutorial.config import Config
 from her_tutorial.envs.goal_env import GoalEnv
 from her_tutorial.envs.loading import EnvFactory, make_env
 from her_tutorial.envs.rules import GoalRules
-from her_tutorial.envs.screens import has_screen
+from her_tutorial.envs.screens import NO_SCREEN, has_screen
 from her_tutorial.errors import HerError
 from her_tutorial.runs.run import Run
 
@@ -50,7 +50,7 @@ class Task:
             )
         is_mujoco = hasattr(self.made[0].unwrapped, "mujoco_renderer")
         if render_mode == "human" and is_mujoco and not has_screen():
-            raise HerError("There is no screen to open a window on. Write a film with --gif FILE.")
+            raise HerError(NO_SCREEN)
         return self.make(render_mode=render_mode)
 
     def __enter__(self) -> "Task":

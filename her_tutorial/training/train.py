@@ -45,6 +45,8 @@ def train(
     if resume and out is None:
         raise HerError("To resume, name the run folder with `out`.")
     folder = Path(out).expanduser() if out else unused_folder(Path("runs", f"seed{config.seed}"))
+    if config.stop_at_success is not None and config.eval_episodes == 0:
+        warnings.warn("stop_at_success does nothing, as eval_episodes is 0.", stacklevel=2)
     if not (skip_check or (resume and (folder / "run.json").exists())):
         require_fit(config, env)
     with borrowed_torch(config.threads), Task(config, env) as task:

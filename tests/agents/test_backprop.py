@@ -50,3 +50,9 @@ def test_a_frozen_network_passes_gradients_and_keeps_none():
         assert all(w.grad is None and w.requires_grad for w in network.parameters())
         gradients.append(x.grad)
     torch.testing.assert_close(*gradients)
+
+
+def test_a_slice_and_a_lone_input_are_as_in_any_sequential():
+    fast, plain = twins((400, 300), silent=0)
+    x = torch.randn(4, 70)
+    torch.testing.assert_close([fast[:2](x), fast(x[0])], [plain[:2](x), plain(x[0])])

@@ -11,7 +11,7 @@ from her_tutorial.cli.flags import KINDS, explanations, given_settings
 from her_tutorial.cli.main import main
 from her_tutorial.cli.parser import make_parser
 from her_tutorial.experiments.catalogue import EXPERIMENTS, Experiment
-from tests.helpers import assert_same_run, flags
+from tests.helpers import COMMAND, assert_same_run, flags
 from tests.toy_envs import FAULTY, SOUND
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
@@ -60,6 +60,9 @@ def test_every_setting_is_explained():
         ("train default --env-kwargs n=2", "must be JSON"),
         ('train default --env-kwargs {"n_obstacles":500}', "too crowded"),
         (f"train default --env {FAULTY['Endless']}", "--max-episode-steps"),
+        ("train default --device cpu:x", "must be cpu or cuda"),
+        ("train default --device cuda:99", "CUDA GPU"),
+        ("evaluate td3_22 --episodes 1 --gif .", "Cannot write"),
         ("evaluate nowhere", "nowhere does not exist"),
         ("evaluate .", "holds no run.json"),
         ("evaluate td3_22 --episodes 0", "episodes must be"),
@@ -136,9 +139,17 @@ def test_goals_view_and_health(capsys, tmp_path):
     assert (tmp_path / "samples.png").exists()
 
 
-def test_help_and_check_need_no_torch():
-    script = "from her_tutorial.cli.main import main; import sys; main(['check', 'BitFlip-v0']); "
-    subprocess.run([sys.executable, "-c", script + "assert 'torch' not in sys.modules"], check=True)
+@pytest.mark.parametrize("words", [["--help"], ["train", "--help"], ["check", "BitFlip-v0"]])
+def test_help_and_check_need_no_torch(words):
+    command = [sys.executable, "-X", "importtime", "-m", "her_tutorial", *words]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    imported = {line.rpartition("|")[2].strip() for line in lines}
+    assert "gymnasium" in imported and "torch" not in imported
+
+
+def test_help_survives_a_pipe_on_windows(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "−" in subprocess.check_output([*COMMAND, "train", "--help"], encoding="utf-8")
 
 
 def test_every_public_name_is_documented():

@@ -5,9 +5,11 @@ import shutil
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from her_tutorial import HerError, Run, load_policy
+from her_tutorial import HerError, Pieces, Run, load_policy
+from her_tutorial.agents.ddpg import DDPG
 from her_tutorial.runs.policy_file import read_policy, write_policy
 from her_tutorial.training.assembly import assemble
 from her_tutorial.training.loop import training_rounds
@@ -86,6 +88,36 @@ def test_a_saved_policy_acts_as_the_live_one_did(settings, tiny, tmp_path):
         np.testing.assert_array_equal(
             loaded.act(observation), parts.learner.policy.act(observation)
         )
+
+
+def with_activation(layer):
+    def agent(*arguments):
+        made = DDPG(*arguments)
+        made.actor[1] = layer
+        return made
+
+    return Pieces(agent=agent)
+
+
+@pytest.mark.parametrize("width", [16, 256])
+def test_a_readers_own_activation_is_saved(width, tiny, tmp_path):
+    config = tiny.replace(hidden=(width,), layer_norm=False, steps=200)
+    run = quietly(config, tmp_path, pieces=with_activation(torch.nn.Tanh()))
+    first, _, last = network = run.policy().network
+    state = torch.ones(1, first.in_features)
+    torch.testing.assert_close(network(state), last(first(state).tanh()))
+
+
+def test_an_actor_that_cannot_be_rebuilt_is_refused(tiny, tmp_path):
+    config = tiny.replace(layer_norm=False, steps=200)
+    run = quietly(config, tmp_path, pieces=with_activation(torch.nn.LeakyReLU(0.3)))
+    with pytest.raises(HerError, match=r"layer 1 is LeakyReLU\(negative_slope=0.3"):
+        run.policy()
+
+
+def test_a_target_that_is_never_measured_says_so(tiny, tmp_path):
+    with pytest.warns(UserWarning, match="stop_at_success does nothing"):
+        quietly(tiny.replace(steps=200, stop_at_success=0.5, eval_episodes=0), tmp_path)
 
 
 def test_a_policy_names_a_wrong_observation(trained):

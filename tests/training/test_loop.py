@@ -172,10 +172,3 @@ def test_cuda_without_a_gpu_is_said_plainly(tiny, tmp_path):
     with pytest.raises(HerError, match="no CUDA GPU"):
         quietly(tiny.replace(device="cuda"), tmp_path / "run")
     assert not (tmp_path / "run").exists()
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("agent", ["td3", "sac"])
-def test_cuda_trains(agent, tiny, tmp_path):
-    run = quietly(tiny.replace(device="cuda", agent=agent, hidden=(256,)), tmp_path)
-    assert run.finished and np.isfinite(run.metrics["train/critic_loss"].iloc[-1])

@@ -11,28 +11,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from her_tutorial import HerError, Run, evaluate
 from her_tutorial.runs.writer import RunWriter, locked
-from her_tutorial.training.collector import Collector
-from tests.helpers import COMMAND, assert_same_run, flags, quietly, wait_until
+from tests.helpers import COMMAND, assert_same_run, cut_short, flags, quietly, wait_until
 from tests.toy_envs import SOUND, Reach
 
 FAST_IDEAS = {"relay_share": 0.5, "lift_share": 0.25, "mirror": True, "close_up": (6, 7, 8)}
-
-
-class PowerCut(BaseException):
-    pass
-
-
-def cut_short(config, folder, step, **options):
-    real = Collector.step
-
-    def step_or_die(collector, actions):
-        if collector.steps >= step:
-            raise PowerCut
-        real(collector, actions)
-
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(PowerCut):
-        patch.setattr(Collector, "step", step_or_die)
-        quietly(config, folder, resume=True, **options)
 
 
 @pytest.mark.parametrize(
