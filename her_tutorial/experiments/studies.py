@@ -40,6 +40,8 @@ BIT_LENGTHS = {
     for name, config in LEARNERS.items()
     for bits, steps in BUDGETS.items()
 }
+# A reward that guides every step needs no foresight, so the control gets a γ of its own too.
+BIT_LENGTHS["short_sighted,n=50"] = BIT_LENGTHS["shaped,n=50"].replace(gamma=0.5)
 
 # Chapter 8. DDPG on PointNavHer, with a budget that ends soon after it has learned.
 QUICK = Config(
