@@ -67,14 +67,15 @@ def studies(*experiments: str) -> str:
 
 def seeds(*experiments: str) -> str:
     """Each seed's success, and what the runs were recorded on."""
-    rows = []
+    rows, machines = [], set()
     for name in experiments:
         results, arms = load_results(name), []
+        machines |= {machine(record) for record in results.records.values()}
         for arm, runs in results.runs.groupby("arm", sort=False):
-            rates = ", ".join(f"{100 * rate:.1f}" for rate in runs["success_rate"])
-            arms.append([f"`{arm}`", rates, machine(results.records[arm])])
+            arms.append([f"`{arm}`", ", ".join(f"{100 * r:.1f}" for r in runs["success_rate"])])
         rows += under(name, arms)
-    return markdown(["Experiment", "Arm", "Success of each seed (%)", "Recorded with"], rows)
+    table = markdown(["Experiment", "Arm", "Success of each seed (%)"], rows)
+    return f"Recorded on {'; '.join(sorted(machines))}.\n\n{table}"
 
 
 def machine(record: dict[str, Any]) -> str:
@@ -91,7 +92,7 @@ def benchmark_table(measured: dict[str, Any] | None = None) -> str:
         ("buffer_megabytes", "Memory of that buffer", "{:.0f} MB"),
     ]:
         ours, peer = (statistics.median(measured[name][side]) for side in ("ours", "peer"))
-        rows.append([label, style.format(ours), style.format(peer), f"{peer / ours:.1f} ×"])
+        rows.append([label, style.format(ours), style.format(peer), f"{peer / ours:.1f}×"])
     small = statistics.median(measured["sampling_microseconds"]["ours_small"])
     rows.append(["A relabelled batch, from 1,000 transitions", f"{small:,.0f} µs", "", ""])
     peer_name = f"Stable-Baselines3 {measured['versions']['stable-baselines3']}"
