@@ -19,6 +19,7 @@ sphinx:
     html_context: {default_mode: auto}
     html_static_path: [book/static]
     html_css_files: [book.css]
+    html_js_files: [tables.js]
     mathjax_path: mathjax/tex-svg.js # MathJax 3.2.2, unchanged, so that equations need no network
     include_patterns: ["book/**", "notebooks/*.ipynb"]
     myst_heading_anchors: 3

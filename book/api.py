@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import re
 from typing import Any
 
 import her_tutorial
@@ -37,7 +38,8 @@ def describe_command(name: str, parser: argparse.ArgumentParser) -> str:
             settings.append(f"`{action.option_strings[0]}`")
         else:
             typed = " ".join(filter(None, [*action.option_strings, str(action.metavar or "")]))
-            items.append(f"- `{typed}`: {action.help}")
+            meaning = re.sub(r"(?<= )--[a-z-]+", r"`\g<0>`", str(action.help))  # or -- is a dash
+            items.append(f"- `{typed}`: {meaning}")
     if settings:
         which = "all of them" if len(settings) == len(KINDS) else ", ".join(settings)
         items.append(f"- [Settings](settings.md): {which}")

@@ -64,6 +64,16 @@ def test_a_solution_unfolds(visit):
     WebDriverWait(browser, 20).until(lambda _: "def my_relabel" in code.text)
 
 
+def test_a_long_row_is_stacked_on_a_phone_with_its_columns_named(visit):
+    browser = visit("notebooks/01_sparse_rewards.html", PHONE)
+    *_, above, last = browser.find_elements(By.CSS_SELECTOR, "#four-ways-out td")
+    assert above.location["x"] == last.location["x"] and above.location["y"] < last.location["y"]
+    label = browser.execute_script(
+        "return getComputedStyle(arguments[0], '::before').content", last
+    )
+    assert "Where it goes wrong" in label
+
+
 def test_the_menu_opens_on_a_phone(visit):
     browser = visit("book/index.html", PHONE)
     toggles = browser.find_elements(By.CSS_SELECTOR, ".primary-toggle")
