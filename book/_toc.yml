@@ -28,6 +28,7 @@ parts:
     chapters:
       - file: book/reference/claims
       - file: book/reference/results
+      - file: book/reference/installing
       - file: book/reference/commands
       - file: book/reference/settings
       - file: book/reference/runs

@@ -3,7 +3,8 @@
     python -m book.chapters [--run] [NOTEBOOK ...]
 
 A code cell tagged `source:replay.hindsight.relabel` holds that symbol's exact source, from the
-package `her_tutorial`. This tool copies the source in; `--run` also stores fresh outputs.
+package `her_tutorial`. This tool copies the source in, and writes each chapter's install cell.
+`--run` also stores fresh outputs.
 """
 
 import argparse
@@ -14,6 +15,8 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
+
+from book.colab import stamped
 
 CHAPTERS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 
@@ -34,7 +37,7 @@ def package_source(cell: NotebookNode) -> str:
 
 
 def refresh(path: Path, run: bool) -> None:
-    notebook = nbformat.read(path, as_version=4)
+    notebook = nbformat.reads(stamped(path), as_version=4)
     for cell in notebook.cells:
         cell.source = package_source(cell) or cell.source
     if run:

@@ -25,7 +25,8 @@ class Config(AgentSettings):
     max_episode_steps: int | None = None
     """Time limit of an episode, in place of the environment's own."""
     success_distance: float | None = None
-    """Success is ending this near the goal. With no `compute_terminated`, farther is a crash."""
+    """Count an episode as a success if it ends this near the goal. In an environment with no
+    `compute_terminated`, one that terminates farther away is then a crash."""
     dense_reward: bool = False
     """Train on −distance to the goal instead of the environment's reward, as a sanity run."""
     sparse_above: float | None = None

@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,21 @@ def trained(tiny, tmp_path_factory):
 @pytest.fixture
 def in_tmp(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    """A git repository that holds the project as it is now, committed or not."""
+    folder = tmp_path_factory.mktemp("repository")
+    git = ["git", "--git-dir", folder, "--work-tree", ROOT, "-c", "commit.gpgsign=false"]
+    author = ["-c", "user.name=test", "-c", "user.email="]
+    subprocess.run(["git", "init", "--quiet", "--bare", folder], check=True)
+    subprocess.run([*git, "add", "--all"], cwd=ROOT, check=True)
+    subprocess.run([*git, *author, "commit", "--quiet", "--message", "test"], check=True)
+    return folder
+
+
+@pytest.fixture
+def clone(repository, tmp_path):
+    subprocess.run(["git", "clone", "--quiet", repository, tmp_path / "clone"], check=True)
+    return tmp_path / "clone"

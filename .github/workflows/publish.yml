@@ -7,7 +7,7 @@ on:
   workflow_dispatch:
 
 permissions:
-  contents: read
+  contents: write # for the branch `colab`
   pages: write
   id-token: write
 
@@ -26,7 +26,13 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
+      - run: python -m book.colab --branch colab
       - run: make book
+      # Colab opens a notebook from GitHub, not from the site, so the stamped ones need a branch.
+      - name: Replace the branch colab with this commit, stamped
+        run: |
+          git -c user.name="$GITHUB_ACTOR" -c user.email= commit --all --allow-empty --message "Stamp the address"
+          git push --force origin HEAD:refs/heads/colab
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

@@ -23,7 +23,7 @@ def explanations() -> dict[str, str]:
         definition: Any = ast.parse(inspect.getsource(settings)).body[0]
         for field, below in pairwise(definition.body):
             if isinstance(field, ast.AnnAssign):
-                found[ast.unparse(field.target)] = below.value.value
+                found[ast.unparse(field.target)] = " ".join(below.value.value.split())
     return found
 
 

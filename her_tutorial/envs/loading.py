@@ -15,7 +15,10 @@ EnvFactory = Callable[..., gymnasium.Env]
 # Packages that register goal environments on import, so that their ids need no `module:` prefix.
 KNOWN_PACKAGES = ("gymnasium_robotics", "highway_env")
 ROBOTICS_IDS = ("Fetch", "Hand", "PointMaze", "AntMaze")
-INSTALL_FETCH = "run `pip install '.[fetch]'` in the project's folder"
+INSTALL_FETCH = (
+    "Run `pip install '.[fetch]'` in the project's folder, or from anywhere "
+    "`pip install 'gymnasium-robotics>=1.4.2,<1.5' 'mujoco>=3.1.6,<3.12'`."
+)
 
 
 def make_env(
@@ -41,7 +44,7 @@ def make_env(
         missing = ImportError, AssertionError, gymnasium.error.DependencyNotInstalled
         unknown = not any(id_.startswith("Fetch") for id_ in gymnasium.registry)
         if needs_mujoco and (unknown or isinstance(error, missing)):
-            cause = f"it needs gymnasium-robotics and MuJoCo 3.1.6 to 3.11: {INSTALL_FETCH}."
+            cause = f"it needs gymnasium-robotics and MuJoCo 3.1.6 to 3.11. {INSTALL_FETCH}"
         raise HerError(f"Cannot make the environment {name}: {cause}") from error
     if not isinstance(made, gymnasium.Env):
         raise HerError(f"{name} must return a gymnasium.Env, not {type(made).__name__}.")

@@ -51,6 +51,7 @@ def test_each_check_fails_on_its_stub_and_passes_on_its_solution(cells, capsys):
                 exec(attempt, scope)
                 capsys.readouterr()
                 exec(check.source, scope)
-                assert capsys.readouterr().out.splitlines()[-1].startswith(verdict)
+                said = capsys.readouterr().out
+                assert re.findall(r"^(?:Not |Correct\.)", said, re.MULTILINE) == [verdict]
             exercises += 1
     assert exercises >= 2

@@ -1,0 +1,39 @@
+"""`make test-installs`: the package, installed away from its source, on each Python."""
+
+import json
+import re
+import shlex
+import shutil
+
+import pytest
+
+from tests.installs.reader import Reader
+
+
+def success_rate(reader, *words):
+    said = reader.run("her-tutorial", "evaluate", *words, "--episodes", "20", "--json").stdout
+    return json.loads(said)["success_rate"]
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("python", ["3.11", "3.12", "3.13"])
+def test_it_trains_and_plays_the_shipped_policies(python, source, repository, clone, tmp_path):
+    reader, package = Reader(python, tmp_path), f"git+{repository.as_uri()}"
+    if source == "wheel":
+        reader.run("pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, clone)
+        (package,) = tmp_path.glob("*.whl")
+    shutil.rmtree(clone)
+    reader.run("pip", "install", package)
+    assert not {"mujoco", "dask", "jupyter", "pytest"} & reader.versions().keys()
+
+    reader.run("her-tutorial", "train", "bit_flip", "--out", "bits")
+    assert success_rate(reader, "bits") > 0.8
+    assert success_rate(reader, "td3_22", "--gif", "film.gif") > 0.5
+    assert success_rate(reader, "td3_23") < 0.3
+
+    # The robots need an extra. Do as the error says.
+    error = reader.run("her-tutorial", "evaluate", "pick_and_place", status=2).stderr
+    reader.run(*shlex.split(re.findall(r"`(pip install .*?)`", error)[-1]))
+    for robot in ("fetch_reach", "pick_and_place", "pick_and_place_fast"):
+        assert success_rate(reader, robot) > 0.75
+    shutil.rmtree(tmp_path / "env")
