@@ -38,11 +38,6 @@ def score_rows(experiment: str) -> list[list[Any]]:
     return rows
 
 
-def under(experiment: str, rows: list[list[Any]]) -> list[list[Any]]:
-    """The rows with a first column, which names their experiment once."""
-    return [["" if index else f"`{experiment}`", *row] for index, row in enumerate(rows)]
-
-
 def scores(*experiments: str) -> str:
     return markdown(["", *SCORES], [row for name in experiments for row in score_rows(name)])
 
@@ -61,19 +56,18 @@ def headlines() -> str:
 
 
 def studies(*experiments: str) -> str:
-    rows = [row for name in experiments for row in under(name, score_rows(name))]
-    return markdown(["Experiment", "Arm", *SCORES], rows)
+    return "\n\n".join(markdown([f"`{name}`", *SCORES], score_rows(name)) for name in experiments)
 
 
 def seeds(*experiments: str) -> str:
     """Each seed's success, and what the runs were recorded on."""
     rows, machines = [], set()
     for name in experiments:
-        results, arms = load_results(name), []
+        results = load_results(name)
         machines |= {machine(record) for record in results.records.values()}
         for arm, runs in results.runs.groupby("arm", sort=False):
-            arms.append([f"`{arm}`", ", ".join(f"{100 * r:.1f}" for r in runs["success_rate"])])
-        rows += under(name, arms)
+            rates = ", ".join(f"{100 * rate:.1f}" for rate in runs["success_rate"])
+            rows.append([f"`{name}`", f"`{arm}`", rates])
     table = markdown(["Experiment", "Arm", "Success of each seed (%)"], rows)
     return f"Recorded on {'; '.join(sorted(machines))}.\n\n{table}"
 
@@ -96,7 +90,8 @@ def benchmark_table(measured: dict[str, Any] | None = None) -> str:
     small = statistics.median(measured["sampling_microseconds"]["ours_small"])
     rows.append(["A relabelled batch, from 1,000 transitions", f"{small:,.0f} µs", "", ""])
     peer_name = f"Stable-Baselines3 {measured['versions']['stable-baselines3']}"
-    return markdown([machine(measured), "This package", peer_name, "Ratio"], rows)
+    table = markdown(["", "This package", peer_name, "Ratio"], rows)
+    return f"Measured on {machine(measured)}.\n\n{table}"
 
 
 def fetch_benchmark_table(measured: dict[str, Any] | None = None) -> str:
@@ -110,7 +105,8 @@ def fetch_benchmark_table(measured: dict[str, Any] | None = None) -> str:
         steps, seconds = (statistics.median(r[key] for r in runs) for key in ("steps", "seconds"))
         rates = ", ".join(f"{100 * run['success']:.0f}" for run in runs)
         rows.append([label, f"{steps:,.0f}", f"{seconds:.0f} s", f"{seconds / bare:.2f}", rates])
-    return markdown([machine(measured), "Steps", "Time", "Ratio", "Success of each seed (%)"], rows)
+    table = markdown(["", "Steps", "Time", "Ratio", "Success of each seed (%)"], rows)
+    return f"Measured on {machine(measured)}.\n\n{table}"
 
 
 def settings() -> str:
