@@ -17,8 +17,7 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 
 from book.colab import stamped
-
-CHAPTERS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+from book.paths import CHAPTERS
 
 
 def tags(cell: NotebookNode) -> list[str]:

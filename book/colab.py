@@ -15,7 +15,8 @@ from string import Template
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-ROOT = Path(__file__).parents[1]
+from book.paths import CHAPTERS, ROOT
+
 ADDRESS = ROOT / "book" / "address.json"
 # A scheme, a login, the host and a port, as HTTPS and SSH write them; then the owner and name.
 GITHUB = re.compile(
@@ -116,7 +117,7 @@ def main() -> None:
     except ValueError as error:
         parser.error(str(error))
     ADDRESS.write_text(json.dumps({"repository": repository, "branch": arguments.branch}) + "\n")
-    for chapter in sorted(ROOT.glob("notebooks/*.ipynb")):
+    for chapter in CHAPTERS:
         chapter.write_text(stamped(chapter), encoding="utf-8")
     print(f"The chapters install the package from {repository}.")
     if not GITHUB.fullmatch(repository):

@@ -8,15 +8,14 @@ A table stands between the lines `<!-- table: NAME ARGUMENTS -->` and `<!-- end 
 import json
 import re
 import statistics
-from pathlib import Path
 from typing import Any
 
 from book import api
+from book.paths import ROOT
 from her_tutorial import Config, load_results
 from her_tutorial.cli.flags import explanations
 from her_tutorial.experiments.results import RECORDED, with_intervals
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "book" / "index.md", *ROOT.glob("book/reference/*.md")]
 TABLE = re.compile(r"(<!-- table: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 SCORES = ["Seeds", "Success", "Mean return", "Training"]

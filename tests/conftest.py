@@ -1,12 +1,11 @@
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
+from book.paths import ROOT
 from her_tutorial import preset, train
 
-ROOT = Path(__file__).parents[1]
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 # Workers and commands that the tests start must find tests.toy_envs from any folder.
 os.environ["PYTHONPATH"] = str(ROOT)

@@ -5,7 +5,8 @@ import re
 import nbformat
 import pytest
 
-from book.chapters import CHAPTERS, package_source, tags
+from book.chapters import package_source, tags
+from book.paths import CHAPTERS
 
 
 @pytest.fixture(params=CHAPTERS, ids=lambda path: path.stem)

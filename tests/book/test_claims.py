@@ -5,8 +5,8 @@ import re
 import nbformat
 import pytest
 
-from book.chapters import CHAPTERS
-from book.figures import ROOT, scores
+from book.figures import scores
+from book.paths import CHAPTERS, ROOT
 from her_tutorial.experiments.catalogue import EXPERIMENTS
 
 PAGE = (ROOT / "book/reference/claims.md").read_text(encoding="utf-8")

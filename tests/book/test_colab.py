@@ -9,8 +9,8 @@ from importlib.metadata import version
 import nbformat
 import pytest
 
-from book.chapters import CHAPTERS
 from book.colab import install_cell, public_url, stamped
+from book.paths import CHAPTERS
 
 GITHUB = "https://github.com/owner/name"
 

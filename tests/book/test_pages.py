@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 
-from book.figures import PAGES, ROOT, filled
+from book.figures import PAGES, filled
+from book.paths import ROOT
 from her_tutorial.cli.flags import given_settings
 from her_tutorial.cli.parser import make_parser
 from her_tutorial.config import Config

@@ -7,7 +7,7 @@ import sys
 import nbformat
 import pytest
 
-from book.chapters import CHAPTERS
+from book.paths import CHAPTERS
 from tests.installs.reader import Reader
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from tests.conftest import ROOT
+from book.paths import ROOT
 
 OURS = ("PYTHONPATH", "VIRTUAL_ENV", "DISPLAY", "WAYLAND_DISPLAY", "MUJOCO_GL", "SDL_VIDEODRIVER")
 

@@ -11,8 +11,8 @@ import zipfile
 import yaml
 from packaging.requirements import Requirement
 
+from book.paths import ROOT
 from her_tutorial.envs.loading import INSTALL_FETCH
-from tests.conftest import ROOT
 from tests.helpers import COMMAND
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]

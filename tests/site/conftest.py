@@ -9,7 +9,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 
-from book.figures import ROOT
+from book.paths import ROOT
 
 BUILT = ROOT / "_build" / "html"
 

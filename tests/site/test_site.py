@@ -8,7 +8,7 @@ import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-from book.figures import ROOT
+from book.paths import ROOT
 
 PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "book/_toc.yml").read_text())
 PHONE = 375
